@@ -116,6 +116,14 @@ fn an_owners_stop_hook_does_not_lose_the_real_answer() {
 }
 
 #[test]
+fn a_reply_that_ran_into_the_token_limit_is_whole() {
+    let m = machine();
+    m.model.script("work", [Step::say("The first half,").cut_short(), Step::say("and the second.")]);
+
+    m.start("work").expect_answer("The first half,\nand the second.");
+}
+
+#[test]
 fn a_turn_that_ends_without_a_word_is_done() {
     let m = machine();
     m.model.script("work", [Step::run("ls"), Step::say(""), Step::say(""), Step::say("")]);

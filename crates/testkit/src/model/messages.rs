@@ -7,7 +7,8 @@ use super::call::Entry;
 use super::script::Tool;
 use super::wire::{self, INPUT_TOKENS, OUTPUT_TOKENS, Request, Wire, items, texts};
 
-const ADDED_BY_AGENT: &[&str] = &["<system-reminder>", "[Request interrupted by user", "Stop hook feedback:"];
+const ADDED_BY_AGENT: &[&str] =
+    &["<system-reminder>", "[Request interrupted by user", "Stop hook feedback:", "Output token limit hit."];
 
 pub struct Messages;
 
@@ -41,7 +42,11 @@ impl Wire for Messages {
                 json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             )
         });
-        let stop_reason = if tool.is_some() { "tool_use" } else { "end_turn" };
+        let stop_reason = match tool {
+            _ if step.cut_short => "max_tokens",
+            Some(_) => "tool_use",
+            None => "end_turn",
+        };
 
         let mut events = vec![json!({"type": "message_start", "message": {
             "id": format!("msg_{}", request.serial),

@@ -15,6 +15,7 @@ pub struct Step {
     pub(super) failure: Option<(u16, String)>,
     pub(super) gate: Option<Gate>,
     pub(super) byte_by_byte: bool,
+    pub(super) cut_short: bool,
 }
 
 #[derive(Clone)]
@@ -65,6 +66,11 @@ impl Step {
     /// Sends the reply a byte at a time, so that cuts fall inside characters.
     pub fn byte_by_byte(self) -> Self {
         Self { byte_by_byte: true, ..self }
+    }
+
+    /// Ends the reply as if it had run into the token limit. Only Claude Code's format says so.
+    pub fn cut_short(self) -> Self {
+        Self { cut_short: true, ..self }
     }
 
     fn using(tool: Tool) -> Self {
