@@ -43,14 +43,19 @@ fn see_through(client: &Client, first: Envelope) -> Result<Envelope> {
     let (id, mut cursor) = (session.session_id, session.cursor);
     tell(&style::dim(&format!("session {}: Ctrl-C leaves it running, and `hands attach {0}` shows it\n", id.short())));
     let session = id.to_string();
-    loop {
-        let look = Wait { session: session.clone(), request_id: request_id.clone(), timeout: Some(0.0), after: None };
-        let look = Call::from(look);
-        let reply = client.call(&look);
-        let turn = Turn { replayed, editor: editor.clone(), ..reply.clone().into_reply()? };
-        let ask = turn.session.asks.first();
-        let decision = ask.filter(|_| reply.status == Status::Pending).and_then(|ask| decide(client, &session, ask));
-        if let Some(decision) = decision {
+    let look = || -> Result<(Status, Turn)> {
+        let now = Wait { session: session.clone(), request_id: request_id.clone(), timeout: Some(0.0), after: None };
+        let reply = client.call(&now.into());
+        Ok((reply.status, Turn { replayed, editor: editor.clone(), ..reply.into_reply()? }))
+    };
+    let (status, turn) = loop {
+        let (status, turn) = look()?;
+        if status != Status::Pending {
+            break (status, turn);
+        }
+        if let Some(ask) = turn.session.asks.first() {
+            // Left open here, it may have been answered elsewhere while the person thought about it.
+            let Some(decision) = decide(client, &session, ask) else { break look()? };
             match client.call(&decision).refusal() {
                 Some(stale) if stale.code == Code::StaleAsk => {
                     tell(&style::dim("It was answered elsewhere meanwhile.\n"))
@@ -58,11 +63,6 @@ fn see_through(client: &Client, first: Envelope) -> Result<Envelope> {
                 Some(refusal) => return Err(refusal),
                 None => {}
             }
-        } else if ask.is_some() && reply.status == Status::Pending {
-            // It may have been answered elsewhere while the person thought about it.
-            return Ok(client.call(&look));
-        } else if reply.status != Status::Pending {
-            return Ok(Envelope::new(reply.status, turn).for_request(request_id));
         } else {
             let doing = if turn.session.session_state == Phase::Starting { "starting" } else { "working" };
             let next = Read { session: session.clone(), after: Some(cursor), limit: None, follow: true };
@@ -74,7 +74,8 @@ fn see_through(client: &Client, first: Envelope) -> Result<Envelope> {
                 .filter(|it| matches!(it.fact, Fact::Text { .. } | Fact::Tool { .. } | Fact::Notice { .. }));
             progress.for_each(|event| tell(&render::event(event)));
         }
-    }
+    };
+    Ok(Envelope::new(status, turn).for_request(request_id))
 }
 
 /// `None` leaves the ask open.
