@@ -16,7 +16,7 @@ pub fn run(Context { service, .. }: &Context, params: &Web) -> Result<PageAccess
         revoke(&sign_ins, id)?;
     } else if !params.list {
         let port = service.port().map_err(|cause| {
-            Code::ServiceDown.refuse(cause, "Free that port or set REMOTE_HANDS_PORT, then run `hands restart`.")
+            Code::ServiceDown.refuse(cause, "Free that port, or set REMOTE_HANDS_PORT and run `hands restart`.")
         })?;
         // The code is in the fragment, which reaches no proxy's log and no chat program's link preview.
         let link = |origin: String| sign_ins.invite().map(|code| format!("{origin}/#/sign-in/{code}"));
