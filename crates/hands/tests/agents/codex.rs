@@ -1,7 +1,7 @@
 //! What only Codex does, or would do wrong.
 
 use serde_json::json;
-use testkit::Step;
+use testkit::{Step, eventually};
 
 use crate::support::{Desk, SESSION, detach, expect_in, press_until};
 
@@ -54,6 +54,14 @@ fn quitting_its_interface_ends_only_the_attach() {
     press_until(&terminal, &["\x04"], || desk.running("--remote").is_empty());
     assert_eq!(terminal.wait_exit(), Some(0));
     desk.send("still there").expect_answer("echo: still there");
+}
+
+#[test]
+fn its_thread_is_named_after_the_label() {
+    let desk = Desk::new("codex");
+    desk.start_with("hello", &["--label", "Spring cleaning"]).expect_ok();
+    let names = || std::fs::read_to_string(desk.path(".codex/session_index.jsonl")).ok();
+    eventually("the name is stored", || names().filter(|it| it.contains("Spring cleaning")));
 }
 
 #[test]

@@ -7,11 +7,15 @@ mod protocol;
 mod stopping;
 mod turns;
 
+use std::time::Duration;
+
 use hands_core::Result;
 use hands_core::mode::Mode;
 use hands_store::files;
 use hands_sys::local::HAS_UNIX_SOCKETS;
 use serde_json::{Value, json};
+use tokio::task::spawn_local;
+use tokio::time::sleep;
 
 use self::policy::Fenced;
 use self::protocol::{AccountReply, ConfigReply, Initialized, ThreadReply};
@@ -19,16 +23,21 @@ use self::turns::Turns;
 use super::bridge::{self, Backend, Inbox, Interface, Link, Peer};
 use crate::driver::{Context, Driver};
 
-/// Each would repeat, in pieces, what a whole item says.
-const UNWANTED: [&str; 7] = [
+/// Codex sends these in every turn, and we have no use for them. A whole item says what its pieces do.
+const UNWANTED: [&str; 9] = [
+    "account/rateLimits/updated",
     "item/agentMessage/delta",
     "item/commandExecution/outputDelta",
     "item/plan/delta",
     "item/reasoning/summaryTextDelta",
     "item/reasoning/textDelta",
+    "thread/readState/changed",
     "thread/status/changed",
     "turn/diff/updated",
 ];
+
+/// Lets a waiting prompt go first, which would otherwise queue behind the naming.
+const NAMING_DELAY: Duration = Duration::from_millis(10);
 
 const FENCED_ASK: &str =
     "An approval would take Codex out of its fence, so in `ask` mode it only reads; `edits` lets it write.";
@@ -79,8 +88,13 @@ async fn open(context: &Context, fence: Option<Fenced>, peer: Peer, mut inbox: I
         peer.call(&mut inbox, "thread/start", params).await?
     };
     if stored.is_none() {
-        peer.request("thread/name/set", json!({ "threadId": thread.id, "name": context.spec.session.label }));
+        spawn_local(name_thread(peer.clone(), json!({ "threadId": thread.id, "name": context.spec.session.label })));
     }
     let translator = Turns::new(context, peer, thread.id.clone(), fence.map(|it| it.scratch));
     Ok(Link { inbox, translator, agent_session: thread.id, interface: None })
+}
+
+async fn name_thread(peer: Peer, params: Value) {
+    sleep(NAMING_DELAY).await;
+    peer.request("thread/name/set", params);
 }
