@@ -8,10 +8,12 @@ use std::time::Duration;
 
 use hands_core::Result;
 use hands_sys::local::{self, Stream};
+use notify::{RecursiveMode, Watcher};
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStderr};
+use tokio::sync::watch;
 use tokio::task::spawn_local;
-use tokio::time::sleep;
+use tokio::time::timeout;
 
 use super::{Inbox, Peer, over_pipes};
 use crate::driver::Context;
@@ -79,12 +81,20 @@ fn without_colours(text: &str) -> String {
     first.into_iter().chain(pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest))).collect()
 }
 
-/// Tries until the backend listens. No event tells of that: its socket appears a moment earlier.
+/// Connects as soon as the backend has made its socket.
 pub async fn connect_when_listening(socket: &Path) -> Stream {
+    let (changed, mut changes) = watch::channel(());
+    let notifier = changed.clone();
+    let mut watcher = notify::recommended_watcher(move |_| notifier.send_replace(()));
+    if let (Ok(watcher), Some(folder)) = (&mut watcher, socket.parent()) {
+        let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
+    }
     loop {
-        match local::connect(socket).await {
-            Ok(stream) => return stream,
-            Err(_) => sleep(Duration::from_millis(1)).await,
+        if let Ok(stream) = local::connect(socket).await {
+            return stream;
         }
+        // A socket appears a moment before it listens, and no event tells of that.
+        let patience = Duration::from_millis(if socket.exists() { 1 } else { 50 });
+        let _ = timeout(patience, changes.changed()).await;
     }
 }
