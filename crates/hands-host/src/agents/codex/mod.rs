@@ -23,7 +23,7 @@ use self::turns::Turns;
 use super::bridge::{self, Backend, Inbox, Interface, Link, Peer};
 use crate::driver::{Context, Driver};
 
-/// Codex sends these in every turn, and we have no use for them. A whole item says what its pieces do.
+/// We read none of these. Most would repeat, in pieces, what a whole item says.
 const UNWANTED: [&str; 9] = [
     "account/rateLimits/updated",
     "item/agentMessage/delta",
