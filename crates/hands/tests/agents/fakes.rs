@@ -8,7 +8,6 @@ use crate::support::{Desk, SESSION, expect_in};
 /// An agent that runs these shell lines once it has its first prompt, whose id is 3.
 fn fake(lines: &[String]) -> Desk {
     let desk = Desk::new("fake");
-    let reply = |id: u32, result: Value| format!("read -r line; {}", say(json!({"id": id, "result": result})));
     let opening = [
         "echo 'a banner, which is not JSON'".to_owned(),
         reply(1, json!({"protocolVersion": 1})),
@@ -22,6 +21,10 @@ fn fake(lines: &[String]) -> Desk {
 
 fn say(message: Value) -> String {
     format!("echo '{message}'")
+}
+
+fn reply(id: u32, result: Value) -> String {
+    format!("read -r line; {}", say(json!({"id": id, "result": result})))
 }
 
 /// Makes a request, and adds the reply to `~/replies`.
@@ -93,21 +96,51 @@ fn edits_mode_follows_no_link_out_of_the_repo() {
     );
 }
 
+/// A Grok whose client runs these shell lines once it is greeted.
+fn fake_grok(lines: &[String]) -> Desk {
+    let desk = Desk::new("grok");
+    let opening = ["test \"$2\" = leader && exec sleep 600".to_owned(), reply(1, json!({"protocolVersion": 1}))];
+    let script = desk.write_script("fake", &[&opening, lines, &["cat > ~/later".to_owned()]].concat().join("\n"));
+    desk.configure(&json!({"agents": {"grok": {"command": [script]}}}));
+    desk
+}
+
+fn lose_a_message() -> String {
+    format!("read -r line; {}", say(json!({"method": "x.ai/leader_reconnected"})))
+}
+
+#[test]
+fn a_turn_that_ends_while_groks_client_is_cut_off_keeps_its_answer() {
+    let prompt_id = "'$id'";
+    let text = |text: &str| json!({"sessionUpdate": "agent_message_chunk", "content": {"text": text}});
+    let end = |id: &str| json!({"sessionUpdate": "turn_completed", "prompt_id": id, "stop_reason": "end_turn"});
+    let record = |updates: &[Value]| json!({"updates": updates.iter().map(|update| json!({"params": {"update": update}})).collect::<Vec<_>>()});
+    let until_the_end = [
+        reply(2, json!({"sessionId": "s"})),
+        reply(3, json!({})),
+        r#"read -r line; id=${line#*promptId\":\"}; id=${id%%\"*}"#.to_owned(),
+        say(json!({"method": "_x.ai/queue/changed", "params": {"sessionId": "s", "runningPromptId": prompt_id}})),
+        say(json!({"method": "session/update", "params": {"sessionId": "s", "update": text("half")}})),
+        say(
+            json!({"method": "_x.ai/session/update", "params": {"update": end(prompt_id), "_meta": {"isReplay": true}}}),
+        ),
+    ];
+    let whole = [text("older"), end("other"), text("half and "), text("half"), end(prompt_id), text("newer")];
+
+    // The first request for the record is lost, and the second comes before the end is in it.
+    let recovery = [lose_a_message(), reply(6, record(&whole[..3])), reply(7, record(&whole))];
+    fake_grok(&[&until_the_end[..], &recovery].concat()).start("hello").expect_answer("half and half");
+
+    let refusal = format!("read -r line; {}", say(json!({"id": 5, "error": {"message": "no record"}})));
+    let desk = fake_grok(&[&until_the_end[..], &[refusal]].concat());
+    desk.start("hello").expect_answer("half");
+    expect_in(&desk.events("notice")[0].to_string(), "may have a gap");
+}
+
 #[test]
 fn what_groks_leader_loses_is_asked_again_unless_it_is_a_prompt() {
-    let desk = Desk::new("grok");
-    let lose = format!("read -r line; {}", say(json!({"method": "x.ai/leader_reconnected"})));
-    let reply = |id: u32, result: Value| format!("read -r line; {}", say(json!({"id": id, "result": result})));
-    let lines = [
-        "test \"$2\" = leader && exec sleep 600".to_owned(),
-        reply(1, json!({"protocolVersion": 1})),
-        lose.clone(),
-        reply(3, json!({"sessionId": "s"})),
-        reply(4, json!({})),
-        lose,
-        "cat > ~/later".to_owned(),
-    ];
-    desk.configure(&json!({"agents": {"grok": {"command": [desk.write_script("fake", &lines.join("\n"))]}}}));
+    let desk =
+        fake_grok(&[lose_a_message(), reply(3, json!({"sessionId": "s"})), reply(4, json!({})), lose_a_message()]);
 
     desk.start("hello").expect("state", "unknown").expect("session_state", "idle");
 

@@ -1,7 +1,7 @@
 //! What only Grok does, or would do wrong.
 
 use serde_json::json;
-use testkit::Step;
+use testkit::{Gate, Step};
 
 use crate::support::{Desk, detach, expect_in};
 
@@ -129,6 +129,27 @@ fn a_long_prompt_arrives_whole() {
     let file = desk.write("prompt.txt", &prompt);
     desk.hands(&["start", "--agent", "grok", "--prompt-file", file.to_str().unwrap()]).expect("state", "done");
     assert!(desk.model.prompts() == [prompt]);
+}
+
+#[test]
+fn attaching_while_it_answers_leaves_no_gap_in_the_answer() {
+    let desk = Desk::new("grok");
+    desk.start("hello").expect_ok();
+    let attached = Gate::default();
+    let look = Step::tool("list_dir", json!({"target_directory": "."})).saying("first a look");
+    desk.model.script("count", [look, Step::say("end").ticking_until(&attached)]);
+    desk.on("send", &["--wait", "0", "count"]).expect_ok();
+    desk.wait_for_event(|event| event["type"] == "tool");
+    for _ in 0..3 {
+        detach(desk.attach("tick"));
+        desk.wait_until_gone("--resume");
+    }
+    attached.open();
+
+    let done = desk.on("wait", &[]).expect("state", "done");
+    let ticks = done.text("answer").matches("tick").count();
+    done.expect_answer(&(0..ticks).map(|count| format!("tick{count} ")).chain(["end".into()]).collect::<String>());
+    assert!(ticks > 0 && desk.events("notice").is_empty());
 }
 
 #[test]

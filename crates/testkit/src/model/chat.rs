@@ -53,20 +53,29 @@ impl Wire for Chat {
             }]);
         }
         let finish_reason = if step.tool.is_some() { "tool_calls" } else { "stop" };
-        let chunk = json!({
-            "id": format!("chat_{}", request.serial),
-            "object": "chat.completion.chunk",
-            "created": 0,
-            "model": request.body["model"],
-            "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}],
-            "usage": {
-                "prompt_tokens": INPUT_TOKENS,
-                "completion_tokens": OUTPUT_TOKENS,
-                "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
-            },
+        let mut chunk = chunk(request, &delta, Some(finish_reason));
+        chunk["usage"] = json!({
+            "prompt_tokens": INPUT_TOKENS,
+            "completion_tokens": OUTPUT_TOKENS,
+            "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
         });
         format!("data: {chunk}\n\ndata: [DONE]\n\n")
     }
+}
+
+/// An event with text that comes before the step's own.
+pub fn opening_text(request: &Request, text: &str) -> String {
+    format!("data: {}\n\n", chunk(request, &json!({"role": "assistant", "content": text}), None))
+}
+
+fn chunk(request: &Request, delta: &Value, finish_reason: Option<&str>) -> Value {
+    json!({
+        "id": format!("chat_{}", request.serial),
+        "object": "chat.completion.chunk",
+        "created": 0,
+        "model": request.body["model"],
+        "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}],
+    })
 }
 
 fn is_grok(request: &Request) -> bool {

@@ -14,6 +14,7 @@ pub struct Step {
     pub(super) tool: Option<Tool>,
     pub(super) failure: Option<(u16, String)>,
     pub(super) gate: Option<Gate>,
+    pub(super) ticking_until: Option<Gate>,
     pub(super) byte_by_byte: bool,
     pub(super) cut_short: bool,
 }
@@ -61,6 +62,11 @@ impl Step {
     /// Holds the reply until the gate is open.
     pub fn after(self, gate: &Gate) -> Self {
         Self { gate: Some(gate.clone()), ..self }
+    }
+
+    /// First streams `tick0 tick1 ` and so on, until the gate is open. For chat completions only.
+    pub fn ticking_until(self, gate: &Gate) -> Self {
+        Self { ticking_until: Some(gate.clone()), ..self }
     }
 
     /// Sends the reply a byte at a time, so that cuts fall inside characters.

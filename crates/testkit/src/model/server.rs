@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, State};
@@ -16,12 +17,12 @@ use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::chat::Chat;
+use super::chat::{self, Chat};
 use super::contents::Contents;
 use super::messages::Messages;
 use super::responses::Responses;
 use super::wire::{Request, Wire};
-use super::{Call, Shared, Step};
+use super::{Call, Gate, Shared, Step};
 
 static SERIAL: AtomicU64 = AtomicU64::new(1);
 
@@ -65,7 +66,11 @@ async fn answer<W: Wire>(State(shared): State<Arc<Shared>>, uri: Uri, headers: H
         return failure(*status, message);
     }
     let events = W::reply(&request, &step);
-    let body = if step.byte_by_byte { trickle(events) } else { Body::from(events) };
+    let body = match step.ticking_until {
+        Some(gate) => tick(gate, request, events),
+        None if step.byte_by_byte => trickle(events),
+        None => Body::from(events),
+    };
     ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response()
 }
 
@@ -95,4 +100,16 @@ fn trickle(events: String) -> Body {
         tokio::task::yield_now().await;
         Ok::<_, Infallible>(vec![byte])
     }))
+}
+
+fn tick(gate: Gate, request: Request, last_events: String) -> Body {
+    let ticks = stream::iter(0..).then(move |count| {
+        let event = chat::opening_text(&request, &format!("tick{count} "));
+        async move {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+            event
+        }
+    });
+    let events = ticks.take_until(async move { gate.opened().await }).chain(stream::iter([last_events]));
+    Body::from_stream(events.map(Ok::<_, Infallible>))
 }

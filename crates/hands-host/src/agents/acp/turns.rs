@@ -69,6 +69,10 @@ impl Turns {
         self.turn.is_some()
     }
 
+    pub fn is_watched(&self) -> bool {
+        self.terminal.has_viewers()
+    }
+
     pub fn notice(&self, text: &str) {
         self.signals.send(Signal::Notice(text.to_owned()));
     }
@@ -145,6 +149,12 @@ impl Turns {
         self.turn.iter_mut().for_each(|turn| turn.text.push_str(text));
     }
 
+    pub fn correct_answer(&mut self, answer: String) {
+        if let Some(turn) = &mut self.turn {
+            turn.text = answer;
+        }
+    }
+
     pub fn use_tool(&mut self, tool: &str, summary: &str) {
         let Some(turn) = &mut self.turn else { return };
         if !turn.text.is_empty() {
@@ -176,7 +186,7 @@ impl Turns {
         if !text.is_empty() {
             self.signals.send(if ending == Ending::Done { Signal::Answer(text) } else { Signal::Text(text) });
         }
-        if ending == Ending::Interrupted && !cancelled && self.terminal.has_viewers() {
+        if ending == Ending::Interrupted && !cancelled && self.is_watched() {
             self.signals.send(Signal::OwnerStopped);
         }
         self.signals.send(Signal::TurnEnded { ending, usage });

@@ -3,6 +3,7 @@
 mod asks;
 mod guard;
 mod plugin;
+mod record;
 mod reports;
 
 use std::path::{Path, PathBuf};

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio::task::spawn_local;
 use uuid::Uuid;
 
+use super::record::{self, Lookup};
 use super::{asks, guard};
 use crate::agents::DENIED;
 use crate::agents::acp::{Dialect, Turns, turns};
@@ -29,6 +30,9 @@ pub struct Grok {
     ours: String,
     running: String,
     for_owner: bool,
+    /// Whether some of this turn's text may not have reached us.
+    in_doubt: bool,
+    lookup: Option<Lookup>,
     subagents: Vec<Subagent>,
     shells: Vec<Task>,
 }
@@ -45,6 +49,16 @@ pub fn is_reconnection(method: &str) -> bool {
     method.trim_start_matches('_') == "x.ai/leader_reconnected"
 }
 
+fn is_replay(params: &Value) -> bool {
+    params["_meta"]["isReplay"] == true
+}
+
+/// Whether a client has been loading the session. Grok names the model after each load.
+fn shows_loading(message: &Message) -> bool {
+    matches!(message, Message::Notification { method, params }
+        if is_reconnection(method) || is_replay(params) || params["update"]["sessionUpdate"] == "model_changed")
+}
+
 impl Dialect for Grok {
     const NARRATES: bool = true;
 
@@ -56,7 +70,12 @@ impl Dialect for Grok {
     }
 
     fn hear(&mut self, message: Message, turns: &mut Turns) -> Option<Message> {
+        self.in_doubt |= turns.is_watched() || shows_loading(&message);
         match &message {
+            // History, for a client that is joining. If that is ours, it may have missed the turn's end.
+            Message::Notification { params, .. }
+                if is_replay(params) && !record::ends_turn(&params["update"], &self.running) => {}
+            _ if self.lookup.is_some() => self.await_record(message, turns),
             Message::Request { id, method, params } => {
                 let (ask, wording) = match method.as_str() {
                     "_x.ai/ask_user_question" => asks::questions(params),
@@ -75,8 +94,7 @@ impl Dialect for Grok {
                 turns.asks.ask(id.clone(), text(&params["toolCallId"]), ask, wording);
             }
             Message::Notification { method, .. } if is_reconnection(method) => turns.recover_from_loss(),
-            // History, for an interface that is joining.
-            Message::Notification { params, .. } if params["_meta"]["isReplay"] == true => {}
+            Message::Notification { params, .. } if is_replay(params) => self.complete(&params["update"], turns),
             Message::Notification { method, params } => match method.as_str() {
                 "_x.ai/queue/changed" if params["sessionId"] == turns.session => self.begin(params, turns),
                 "_x.ai/session_notification" => {
@@ -113,8 +131,16 @@ impl Dialect for Grok {
 
 impl Grok {
     pub fn new(places: Places) -> Self {
-        let (ours, running) = (String::new(), String::new());
-        Self { places, ours, running, for_owner: false, subagents: Vec::new(), shells: Vec::new() }
+        Self {
+            places,
+            ours: String::new(),
+            running: String::new(),
+            for_owner: false,
+            in_doubt: false,
+            lookup: None,
+            subagents: Vec::new(),
+            shells: Vec::new(),
+        }
     }
 
     fn begin(&mut self, queue: &Value, turns: &mut Turns) {
@@ -122,6 +148,7 @@ impl Grok {
         // The turn before may be reported as ended only after this, when the owner's prompt cut it short.
         turns.end(Ending::Interrupted);
         id.clone_into(&mut self.running);
+        self.in_doubt = turns.is_watched();
         // Grok names a turn of its own after the cause, as in `subagent-completed-ID`.
         self.for_owner = id != self.ours && Uuid::try_parse(id).is_ok();
         if id == self.ours {
@@ -137,15 +164,7 @@ impl Grok {
         match text(&update["sessionUpdate"]) {
             "interaction_resolved" => turns.asks.resolve(text(&update["tool_call_id"])),
             _ if !is_ours => {}
-            "turn_completed" if update["prompt_id"] == self.running => {
-                self.for_owner = false;
-                turns.spend(turns::usage(&update["usage"]));
-                turns.end(match (turns::ending(text(&update["stop_reason"])), update["agent_result"].as_str()) {
-                    (Ending::Failed(_), Some(cause)) => Ending::Failed(cause.to_owned()),
-                    (ending, _) => ending,
-                });
-                self.await_reports(turns);
-            }
+            _ if record::ends_turn(update, &self.running) => self.complete(update, turns),
             "retry_state" if update["type"] == "retrying" => {
                 turns.notice(&format!("the model failed, and Grok tries again: {}", text(&update["reason"])));
             }
@@ -168,6 +187,39 @@ impl Grok {
             }
             _ => {}
         }
+    }
+
+    fn complete(&mut self, report: &Value, turns: &mut Turns) {
+        self.for_owner = false;
+        turns.spend(turns::usage(&report["usage"]));
+        match (turns::ending(text(&report["stop_reason"])), report["agent_result"].as_str()) {
+            (Ending::Done, _) if self.in_doubt && turns.is_running() => {
+                self.lookup = Some(Lookup::begin(&self.running, turns));
+            }
+            (Ending::Failed(_), Some(cause)) => self.end(Ending::Failed(cause.to_owned()), turns),
+            (ending, _) => self.end(ending, turns),
+        }
+    }
+
+    fn await_record(&mut self, message: Message, turns: &mut Turns) {
+        let Some(lookup) = &mut self.lookup else { return };
+        if matches!(&message, Message::Notification { method, .. } if is_reconnection(method)) {
+            lookup.ask_again(turns);
+        }
+        match lookup.hear(message, turns) {
+            None => return,
+            Some(Ok(answer)) => turns.correct_answer(answer),
+            Some(Err(failure)) => turns.notice(&format!("the answer may have a gap; Grok's record failed: {failure}")),
+        }
+        self.end(Ending::Done, turns);
+        for message in self.lookup.take().into_iter().flat_map(|lookup| lookup.later) {
+            self.hear(message, turns).into_iter().for_each(|message| turns.hear(message));
+        }
+    }
+
+    fn end(&self, ending: Ending, turns: &mut Turns) {
+        turns.end(ending);
+        self.await_reports(turns);
     }
 
     fn await_reports(&self, turns: &Turns) {
