@@ -127,7 +127,7 @@ impl Home {
         self.session(id).join("agent-settings.json")
     }
 
-    /// All that an agent's run leaves behind. A driver may put a link for a client, and locks, beside its socket.
+    /// All that an agent's run leaves behind. A driver may put a socket for clients, and locks, beside its own.
     pub fn agent_leftovers(&self, id: SessionId) -> Vec<PathBuf> {
         let beside = ["lock", "c.sock", "c.lock"].map(|kind| self.agent_socket(id).with_extension(kind));
         [&beside[..], &[self.agent_socket(id), self.agent_settings(id)]].concat()

@@ -96,56 +96,62 @@ fn edits_mode_follows_no_link_out_of_the_repo() {
     );
 }
 
-/// A Grok whose client runs these shell lines once it is greeted.
-fn fake_grok(lines: &[String]) -> Desk {
+/// A Grok that loses half of its answer to a viewer who came and went, and then runs these shell lines.
+fn grok_with_a_gap(lines: &[String]) -> Desk {
     let desk = Desk::new("grok");
-    let opening = ["test \"$2\" = leader && exec sleep 600".to_owned(), reply(1, json!({"protocolVersion": 1}))];
-    let script = desk.write_script("fake", &[&opening, lines, &["cat > ~/later".to_owned()]].concat().join("\n"));
+    let update = |method: &str, update| say(json!({"method": method, "params": {"sessionId": "s", "update": update}}));
+    let turn = [
+        "test \"$2\" = leader && exec sleep 600".to_owned(),
+        reply(1, json!({"protocolVersion": 1})),
+        reply(2, json!({"sessionId": "s"})),
+        reply(3, json!({})),
+        r#"read -r line; id=${line#*promptId\":\"}; id=${id%%\"*}"#.to_owned(),
+        turn_begins(OUR_PROMPT),
+        update("session/update", chunk("half")),
+        update("_x.ai/session_notification", json!({"sessionUpdate": "model_changed"})),
+        update("_x.ai/session_notification", turn_completed(OUR_PROMPT)),
+    ];
+    let script = desk.write_script("fake", &[&turn, lines, &["cat > /dev/null".to_owned()]].concat().join("\n"));
     desk.configure(&json!({"agents": {"grok": {"command": [script]}}}));
     desk
 }
 
-fn lose_a_message() -> String {
-    format!("read -r line; {}", say(json!({"method": "x.ai/leader_reconnected"})))
+const OUR_PROMPT: &str = "'$id'";
+
+fn turn_begins(id: &str) -> String {
+    say(json!({"method": "_x.ai/queue/changed", "params": {"sessionId": "s", "runningPromptId": id}}))
+}
+
+fn chunk(text: &str) -> Value {
+    json!({"sessionUpdate": "agent_message_chunk", "content": {"text": text}})
+}
+
+fn turn_completed(id: &str) -> Value {
+    json!({"sessionUpdate": "turn_completed", "prompt_id": id, "stop_reason": "end_turn"})
 }
 
 #[test]
-fn a_turn_that_ends_while_groks_client_is_cut_off_keeps_its_answer() {
-    let prompt_id = "'$id'";
-    let text = |text: &str| json!({"sessionUpdate": "agent_message_chunk", "content": {"text": text}});
-    let end = |id: &str| json!({"sessionUpdate": "turn_completed", "prompt_id": id, "stop_reason": "end_turn"});
-    let record = |updates: &[Value]| json!({"updates": updates.iter().map(|update| json!({"params": {"update": update}})).collect::<Vec<_>>()});
-    let until_the_end = [
-        reply(2, json!({"sessionId": "s"})),
-        reply(3, json!({})),
-        r#"read -r line; id=${line#*promptId\":\"}; id=${id%%\"*}"#.to_owned(),
-        say(json!({"method": "_x.ai/queue/changed", "params": {"sessionId": "s", "runningPromptId": prompt_id}})),
-        say(json!({"method": "session/update", "params": {"sessionId": "s", "update": text("half")}})),
-        say(
-            json!({"method": "_x.ai/session/update", "params": {"update": end(prompt_id), "_meta": {"isReplay": true}}}),
-        ),
-    ];
-    let whole = [text("older"), end("other"), text("half and "), text("half"), end(prompt_id), text("newer")];
+fn groks_next_turn_waits_until_its_record_has_the_whole_answer() {
+    let prompt = json!({"sessionUpdate": "user_message_chunk"});
+    let updates = [chunk("unfinished"), prompt, chunk("half and "), chunk("half"), turn_completed(OUR_PROMPT)];
+    let record = updates.map(|update| json!({"params": {"update": update}}));
+    let desk = grok_with_a_gap(&[
+        turn_begins("the-next"),
+        reply(5, json!({"updates": record[..3]})),
+        reply(6, json!({"updates": record})),
+    ]);
+    desk.start("hello").expect("state", "done").expect_answer("half and half");
+    desk.wait_for_event(|event| event["type"] == "turn_started" && event["request_id"].is_null());
+}
 
-    // The first request for the record is lost, and the second comes before the end is in it.
-    let recovery = [lose_a_message(), reply(6, record(&whole[..3])), reply(7, record(&whole))];
-    fake_grok(&[&until_the_end[..], &recovery].concat()).start("hello").expect_answer("half and half");
-
+#[test]
+fn without_groks_record_a_doubtful_answer_comes_with_a_notice() {
     let refusal = format!("read -r line; {}", say(json!({"id": 5, "error": {"message": "no record"}})));
-    let desk = fake_grok(&[&until_the_end[..], &[refusal]].concat());
-    desk.start("hello").expect_answer("half");
-    expect_in(&desk.events("notice")[0].to_string(), "may have a gap");
-}
-
-#[test]
-fn what_groks_leader_loses_is_asked_again_unless_it_is_a_prompt() {
-    let desk =
-        fake_grok(&[lose_a_message(), reply(3, json!({"sessionId": "s"})), reply(4, json!({})), lose_a_message()]);
-
-    desk.start("hello").expect("state", "unknown").expect("session_state", "idle");
-
-    desk.on("stop", &[]).expect_ok();
-    assert!(!std::fs::read_to_string(desk.path("later")).unwrap_or_default().contains("hello"));
+    for (lines, cause) in [(vec![refusal], "no record"), (vec![], "in time")] {
+        let desk = grok_with_a_gap(&lines);
+        desk.start("hello").expect_answer("half");
+        expect_in(&desk.events("notice")[0].to_string(), cause);
+    }
 }
 
 #[test]

@@ -1,5 +1,10 @@
 //! What only Grok does, or would do wrong.
 
+use std::net::Shutdown;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
 use serde_json::json;
 use testkit::{Gate, Step};
 
@@ -94,11 +99,47 @@ fn its_one_leader_opens_no_relay_and_is_private() {
     desk.start("hello").expect_ok();
     let leaders = desk.running("agent leader");
     assert!(!leaders.is_empty() && leaders.iter().all(|it| it.contains("--relay-on-demand")), "{leaders:?}");
-    let socket = std::path::Path::new(leaders[0].rsplit(' ').next().unwrap());
+    let socket = Path::new(leaders[0].rsplit(' ').next().unwrap());
     assert_eq!(socket.parent().unwrap().metadata().unwrap().permissions().mode() & 0o077, 0);
     desk.on("stop", &[]).expect_ok();
     let left: Vec<_> = socket.parent().unwrap().read_dir().unwrap().map(|it| it.unwrap().file_name()).collect();
     assert_eq!(left, ["service.sock"]);
+}
+
+#[test]
+fn a_client_that_the_leader_drops_does_not_come_back_without_approvals() {
+    let desk = Desk::new("grok");
+    // The leader listens elsewhere, and its usual socket leads to a line that we can cut.
+    let wrapper = r#"test "$2" = leader || exec grok "$@"
+        grok "$1" "$2" "$3" "$4" "$5" "$6" ~/leader &
+        until test -S ~/leader; do sleep 0.01; done; ln -s ~/line "$7"; wait"#;
+    desk.configure(&json!({"agents": {"grok": {"command": [desk.write_script("wrapper", wrapper)]}}}));
+    let lines = forward(&desk.path("line"), desk.path("leader"));
+    desk.start("hello").expect_answer("echo: hello");
+
+    lines.recv().unwrap().shutdown(Shutdown::Both).unwrap();
+
+    desk.wait_for_phase("lost");
+    assert!(lines.try_recv().is_err());
+    desk.configure(&json!({"agents": {"grok": {"command": ["grok"]}}}));
+    desk.on("resume", &[]).expect_ok();
+    desk.deny(desk.send("run: touch made")).expect("state", "done");
+}
+
+/// Forwards one socket to another, and hands over each connection that it makes.
+fn forward(from: &Path, to: PathBuf) -> mpsc::Receiver<UnixStream> {
+    let (listener, (made, connections)) = (UnixListener::bind(from).unwrap(), mpsc::channel());
+    std::thread::spawn(move || {
+        for near in listener.incoming().flatten() {
+            let far = UnixStream::connect(&to).unwrap();
+            for ends in [[&near, &far], [&far, &near]] {
+                let [mut reader, mut writer] = ends.map(|end| end.try_clone().unwrap());
+                std::thread::spawn(move || (std::io::copy(&mut reader, &mut writer), writer.shutdown(Shutdown::Both)));
+            }
+            made.send(far).unwrap();
+        }
+    });
+    connections
 }
 
 #[test]

@@ -122,11 +122,6 @@ impl Asks {
         (0..self.open.len()).for_each(|_| self.close(0));
     }
 
-    /// Closes them with no word to the agent, and with no decision known to have reached it.
-    pub fn forget_all(&mut self) {
-        self.open.drain(..).for_each(|open| self.signals.send(Signal::AskClosed { key: open.key, applied: false }));
-    }
-
     fn close(&mut self, index: usize) {
         let OpenAsk { key, id, wording, decided, replied, .. } = self.open.remove(index);
         // An agent may send no further request while one has no reply.

@@ -97,19 +97,6 @@ impl Turns {
         self.signals.send(Signal::NotTaken { error, certain });
     }
 
-    /// A message of ours may have been lost. The agent raises its open asks again by itself.
-    pub fn recover_from_loss(&mut self) {
-        self.asks.forget_all();
-        if self.sent.as_ref().is_some_and(|sent| !sent.taken) {
-            self.not_taken("the agent lost its connection as it was given the prompt".to_owned(), false);
-        } else if self.turn.as_ref().is_some_and(|turn| turn.cancelled) {
-            self.cancel();
-        }
-        self.sent.iter_mut().for_each(|sent| sent.replied = true);
-        self.winding_down = None;
-        self.release_prompt();
-    }
-
     pub fn cancel(&mut self) {
         if let Some(turn) = &mut self.turn {
             turn.cancelled = true;

@@ -3,11 +3,14 @@
 use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
+use tokio::task::spawn_local;
+use tokio::time::sleep;
 
 #[derive(Debug, PartialEq)]
 pub enum Message {
@@ -34,8 +37,6 @@ pub struct Peer {
 
 pub struct Inbox {
     messages: mpsc::Receiver<Result<Message, String>>,
-    /// Whether a notification with this method says that a request under way has been lost.
-    pub reports_loss: fn(&str) -> bool,
 }
 
 impl Message {
@@ -91,7 +92,7 @@ impl Peer {
         let (outgoing, unsent) = mpsc::unbounded_channel();
         // Short, so that an agent that replays a long history cannot fill our memory.
         let (incoming, messages) = mpsc::channel(4);
-        (Self { outgoing, incoming, last_id: Rc::default() }, Inbox { messages, reports_loss: |_| false }, unsent)
+        (Self { outgoing, incoming, last_id: Rc::default() }, Inbox { messages }, unsent)
     }
 
     /// Returns the id that its reply will have.
@@ -115,14 +116,14 @@ impl Peer {
     }
 
     /// Makes a request and waits for its reply. It is for setting up: what arrives meanwhile, such as a
-    /// replayed history, is dropped, and a request that is lost is made again.
+    /// replayed history, is dropped.
     pub async fn call<T: DeserializeOwned>(
         &self,
         inbox: &mut Inbox,
         method: &str,
         params: Value,
     ) -> Result<T, Failure> {
-        let mut wanted = self.request(method, params.clone());
+        let wanted = self.request(method, params);
         loop {
             match inbox.next().await? {
                 Message::Reply { id, result } if id == wanted => {
@@ -130,9 +131,6 @@ impl Peer {
                     return serde_json::from_value(result?).map_err(unreadable);
                 }
                 Message::Request { id, .. } => self.refuse(&id),
-                Message::Notification { method: news, .. } if (inbox.reports_loss)(&news) => {
-                    wanted = self.request(method, params.clone());
-                }
                 _ => {}
             }
         }
@@ -141,6 +139,15 @@ impl Peer {
     /// Adds a message to the inbox, or the reason why no more will come.
     pub async fn deliver(&self, message: Result<Message, String>) {
         let _ = self.incoming.send(message).await;
+    }
+
+    /// Adds a notification of our own to the inbox, after a while.
+    pub fn remind(&self, after: Duration, method: &str, params: Value) {
+        let (peer, reminder) = (self.clone(), Message::Notification { method: method.to_owned(), params });
+        spawn_local(async move {
+            sleep(after).await;
+            peer.deliver(Ok(reminder)).await;
+        });
     }
 
     fn send(&self, mut message: Value, key: &str, body: Value) {

@@ -1,20 +1,22 @@
 //! Grok: a private leader process, which our client and its terminal interface both join.
 
 mod asks;
+mod doorway;
 mod guard;
 mod plugin;
 mod record;
 mod reports;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hands_core::Result;
 use hands_core::mode::Mode;
-use hands_store::files::{self, At, Lock};
+use hands_store::files;
 use hands_sys::local::HAS_UNIX_SOCKETS;
-use hands_sys::private;
 use serde_json::json;
+use tokio::task::spawn_local;
 
+use self::doorway::Doorway;
 use self::reports::Grok;
 use super::Acp;
 use super::opening::Opening;
@@ -43,13 +45,18 @@ pub fn launch(context: Context) -> Result<Driver> {
     Ok(Driver { orders, check_prompt, has_terminal: HAS_UNIX_SOCKETS, notes: Vec::new(), start_only: None })
 }
 
-async fn join(context: &Context, socket: &Path) -> Result<Link<Acp<Grok>>, String> {
-    let way_in = reserve_way_in(socket).map_err(|refusal| refusal.error)?;
+async fn join(context: &Context, leader: &Path) -> Result<Link<Acp<Grok>>, String> {
+    let doorway = Doorway::open(leader).map_err(|refusal| refusal.error)?;
+    let socket = doorway.socket.to_string_lossy().into_owned();
     let mut command = context.command();
-    command.args(["agent", "--leader", "--leader-socket"]).arg(way_in).arg("stdio");
+    command.args(["agent", "--leader", "--leader-socket", &socket, "stdio"]);
     let (_client, peer, inbox) = Backend::piped(context, command).map_err(|refusal| refusal.error)?;
+    let ours = peer.clone();
+    spawn_local(async move {
+        doorway.serve().await;
+        ours.deliver(Err("its connection to its leader ended".to_owned())).await;
+    });
     let link = open(context, peer, inbox).await?;
-    let socket = socket.to_string_lossy();
     // The interface would otherwise put the session in the owner's default mode, which may be always-approve.
     let mode = if context.mode() == Mode::Auto { "auto" } else { "default" };
     let args = ["--leader", "--leader-socket", &socket, "--resume", &link.agent_session, "--permission-mode", mode];
@@ -57,17 +64,7 @@ async fn join(context: &Context, socket: &Path) -> Result<Link<Acp<Grok>>, Strin
     Ok(Link { interface, ..link })
 }
 
-/// A client that finds no leader starts one of its own, unless the lock beside its socket is taken. So ours gets a
-/// link with a lock that we hold for life, and can start beside the leader and not after it.
-fn reserve_way_in(socket: &Path) -> Result<PathBuf> {
-    let link = socket.with_extension("c.sock");
-    std::mem::forget(Lock::try_take(&link.with_extension("lock"))?);
-    files::remove(&link)?;
-    private::link(socket, &link).at(&link).map(|()| link)
-}
-
-async fn open(context: &Context, peer: Peer, mut inbox: Inbox) -> Result<Link<Acp<Grok>>, String> {
-    inbox.reports_loss = reports::is_reconnection;
+async fn open(context: &Context, peer: Peer, inbox: Inbox) -> Result<Link<Acp<Grok>>, String> {
     let meta = json!({
         "yoloMode": false,
         "autoMode": context.mode() == Mode::Auto,

@@ -6,10 +6,9 @@ use hands_core::Result;
 use hands_core::event::Task;
 use hands_core::text::{Prompt, abridge};
 use serde_json::{Value, json};
-use tokio::task::spawn_local;
 use uuid::Uuid;
 
-use super::record::{self, Lookup};
+use super::record::Lookup;
 use super::{asks, guard};
 use crate::agents::DENIED;
 use crate::agents::acp::{Dialect, Turns, turns};
@@ -43,22 +42,6 @@ struct Subagent {
     reporting: bool,
 }
 
-/// Now and then the leader drops its client over a message that it was reading. That message is lost, and the
-/// client says so once it is back.
-pub fn is_reconnection(method: &str) -> bool {
-    method.trim_start_matches('_') == "x.ai/leader_reconnected"
-}
-
-fn is_replay(params: &Value) -> bool {
-    params["_meta"]["isReplay"] == true
-}
-
-/// Whether a client has been loading the session. Grok names the model after each load.
-fn shows_loading(message: &Message) -> bool {
-    matches!(message, Message::Notification { method, params }
-        if is_reconnection(method) || is_replay(params) || params["update"]["sessionUpdate"] == "model_changed")
-}
-
 impl Dialect for Grok {
     const NARRATES: bool = true;
 
@@ -70,11 +53,10 @@ impl Dialect for Grok {
     }
 
     fn hear(&mut self, message: Message, turns: &mut Turns) -> Option<Message> {
-        self.in_doubt |= turns.is_watched() || shows_loading(&message);
+        self.in_doubt |= turns.is_watched();
         match &message {
-            // History, for a client that is joining. If that is ours, it may have missed the turn's end.
-            Message::Notification { params, .. }
-                if is_replay(params) && !record::ends_turn(&params["update"], &self.running) => {}
+            // History, for an interface that is joining.
+            Message::Notification { params, .. } if params["_meta"]["isReplay"] == true => {}
             _ if self.lookup.is_some() => self.await_record(message, turns),
             Message::Request { id, method, params } => {
                 let (ask, wording) = match method.as_str() {
@@ -93,8 +75,6 @@ impl Dialect for Grok {
                 };
                 turns.asks.ask(id.clone(), text(&params["toolCallId"]), ask, wording);
             }
-            Message::Notification { method, .. } if is_reconnection(method) => turns.recover_from_loss(),
-            Message::Notification { params, .. } if is_replay(params) => self.complete(&params["update"], turns),
             Message::Notification { method, params } => match method.as_str() {
                 "_x.ai/queue/changed" if params["sessionId"] == turns.session => self.begin(params, turns),
                 "_x.ai/session_notification" => {
@@ -164,7 +144,9 @@ impl Grok {
         match text(&update["sessionUpdate"]) {
             "interaction_resolved" => turns.asks.resolve(text(&update["tool_call_id"])),
             _ if !is_ours => {}
-            _ if record::ends_turn(update, &self.running) => self.complete(update, turns),
+            "turn_completed" if update["prompt_id"] == self.running => self.complete(update, turns),
+            // It follows each load, so it tells of a viewer who came and went.
+            "model_changed" => self.in_doubt = true,
             "retry_state" if update["type"] == "retrying" => {
                 turns.notice(&format!("the model failed, and Grok tries again: {}", text(&update["reason"])));
             }
@@ -203,9 +185,6 @@ impl Grok {
 
     fn await_record(&mut self, message: Message, turns: &mut Turns) {
         let Some(lookup) = &mut self.lookup else { return };
-        if matches!(&message, Message::Notification { method, .. } if is_reconnection(method)) {
-            lookup.ask_again(turns);
-        }
         match lookup.hear(message, turns) {
             None => return,
             Some(Ok(answer)) => turns.correct_answer(answer),
@@ -224,11 +203,7 @@ impl Grok {
 
     fn await_reports(&self, turns: &Turns) {
         if self.subagents.iter().any(|subagent| subagent.reporting) {
-            let (peer, params) = (turns.peer.clone(), json!({ "after": self.running }));
-            spawn_local(async move {
-                tokio::time::sleep(REPORT_PATIENCE).await;
-                peer.deliver(Ok(Message::Notification { method: REPORT_OVERDUE.to_owned(), params })).await;
-            });
+            turns.peer.remind(REPORT_PATIENCE, REPORT_OVERDUE, json!({ "after": self.running }));
         }
     }
 
