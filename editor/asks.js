@@ -101,4 +101,4 @@ async function answers(questions) {
   return texts;
 }
 
-module.exports = { Asks };
+exports.Asks = Asks;

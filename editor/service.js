@@ -95,4 +95,4 @@ async function* firstLine(chunks) {
   }
 }
 
-module.exports = { Service };
+exports.Service = Service;

@@ -59,4 +59,4 @@ function count(number, noun) {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-module.exports = { Status };
+exports.Status = Status;

@@ -50,4 +50,4 @@ class Terminals {
   }
 }
 
-module.exports = { Terminals };
+exports.Terminals = Terminals;

@@ -10,7 +10,7 @@ permissions:
   contents: read
 
 env:
-  RUSTUP_TOOLCHAIN: "1.95.0"
+  RUSTUP_TOOLCHAIN: "1.100.1"
 
 jobs:
   linux:
@@ -18,17 +18,16 @@ jobs:
     timeout-minutes: 90
     # Debian 12 has the Wine that the Windows tests are fitted to. The tests make namespaces of their own.
     container:
-      image: rust:1.95.0-bookworm
+      image: rust:1.100.1-bookworm
       options: --privileged --init
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: rustup component add clippy rustfmt
-      - run: rustup target add x86_64-pc-windows-gnu aarch64-apple-darwin
       - run: .ci/run
 
   macos:
@@ -38,7 +37,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo xtask test
 
@@ -51,7 +50,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - run: rustup toolchain install "$env:RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo xtask test-windows
 

@@ -13,5 +13,5 @@ pub fn token() -> Result<String> {
 
 /// SHA-256, in hex.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    base16ct::lower::encode_string(&Sha256::digest(bytes))
 }

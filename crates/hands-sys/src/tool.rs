@@ -29,7 +29,7 @@ pub fn text(command: &mut Command, patience: Duration) -> io::Result<String> {
     let name = command.get_program().display().to_string();
     let Output { status, stdout, stderr } = output(command, patience)?;
     if status.success() {
-        return Ok(String::from_utf8_lossy(&stdout).into_owned());
+        return Ok(String::from_utf8_lossy_owned(stdout));
     }
     let complaint = String::from_utf8_lossy(if stderr.is_empty() { &stdout } else { &stderr });
     Err(io::Error::other(format!("{name} failed ({status}): {}", complaint.trim())))

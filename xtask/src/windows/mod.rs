@@ -5,7 +5,7 @@ mod wine;
 
 use anyhow::{Context, Result};
 
-use crate::cross::{self, WINDOWS};
+use crate::cross::WINDOWS;
 use crate::support::{self, cargo, loopback};
 
 /// Lets the tests register a logon task, which would replace the owner's own.
@@ -19,7 +19,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let agents = agents::install()?;
-    let mut tests = if cfg!(windows) { cargo(&["test", "--workspace"]) } else { cross::cargo_for(WINDOWS, "test")? };
+    let mut tests = cargo(&["test", "--workspace"]);
+    if !cfg!(windows) {
+        tests.args(["--target", WINDOWS]);
+    }
     tests.args(["--test", "windows"]);
     if cfg!(windows) {
         tests.env("HANDS_TEST_AGENTS", agents).args(&args.filter).args(["--", "--test-threads=2"]);

@@ -9,7 +9,7 @@ use hands_core::verbs::WebhookOptions;
 use hands_core::wake::{Format, Occasion, WakeUp};
 use hands_core::{Code, Refusal, Result};
 use hands_store::secret;
-use hmac::{Hmac, Mac};
+use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 

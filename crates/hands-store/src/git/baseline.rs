@@ -155,13 +155,13 @@ impl<'a> Baseline<'a> {
         let was_tracked = |path: &str| git.run(["rev-parse", "--verify", &format!("{before}:./{path}")]).is_ok();
         let mut statuses = compare_large(&taken.large, &large, self.session.folder(), was_tracked);
         let listed = compare(&["--name-status", "-z"])?;
-        for pair in items(&listed).collect::<Vec<_>>().chunks_exact(2) {
-            let status = match pair[0] {
+        for &[letter, path] in items(&listed).collect::<Vec<_>>().as_chunks().0 {
+            let status = match letter {
                 b"A" => "added",
                 b"D" => "deleted",
                 _ => "modified",
             };
-            statuses.entry(String::from_utf8_lossy(pair[1]).into_owned()).or_insert(status);
+            statuses.entry(String::from_utf8_lossy(path).into_owned()).or_insert(status);
         }
         compare(&["--patch", &format!("--output={}", patch_file.display())])?;
         let (mut patch, mut file) = (Vec::new(), File::open(&patch_file).at(&patch_file)?.take(MAX_PATCH_BYTES));
@@ -169,7 +169,7 @@ impl<'a> Baseline<'a> {
         Ok(Changed {
             session_id: self.session.id,
             files: statuses.into_iter().map(|(path, status)| ChangedFile { path, status: status.to_owned() }).collect(),
-            patch: String::from_utf8_lossy(&patch).into_owned(),
+            patch: String::from_utf8_lossy_owned(patch),
             truncated: file.limit() == 0,
         })
     }

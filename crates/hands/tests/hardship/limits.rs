@@ -30,7 +30,7 @@ fn last_words(mut stream: TcpStream) -> String {
     if let Err(error) = stream.read_to_end(&mut said) {
         assert_eq!(error.kind(), std::io::ErrorKind::ConnectionReset);
     }
-    String::from_utf8_lossy(&said).into_owned()
+    String::from_utf8_lossy_owned(said)
 }
 
 /// Caps the service's memory, so that a request that makes it hoard ends it.

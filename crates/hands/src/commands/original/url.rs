@@ -6,7 +6,7 @@ use hands_core::{Code, Result};
 
 pub fn port() -> Result<Option<u16>> {
     let Some(url) = std::env::var_os("REMOTE_HANDS_URL").filter(|url| !url.is_empty()) else { return Ok(None) };
-    let digits = url.to_str().and_then(|url| url.strip_prefix("http://127.0.0.1:")?.strip_suffix("/action"));
+    let digits = url.to_str().and_then(|url| url.strip_circumfix("http://127.0.0.1:", "/action"));
     let port = digits.filter(|it| !it.starts_with('+')).and_then(|it| it.parse::<NonZeroU16>().ok());
     port.map(|port| Some(port.get())).ok_or_else(|| {
         Code::BadParams.refuse(
