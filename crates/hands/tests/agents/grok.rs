@@ -109,12 +109,7 @@ fn its_one_leader_opens_no_relay_and_is_private() {
 #[test]
 fn a_client_that_the_leader_drops_does_not_come_back_without_approvals() {
     let desk = Desk::new("grok");
-    // The leader listens elsewhere, and its usual socket leads to a line that we can cut.
-    let wrapper = r#"test "$2" = leader || exec grok "$@"
-        grok "$1" "$2" "$3" "$4" "$5" "$6" ~/leader &
-        until test -S ~/leader; do sleep 0.01; done; ln -s ~/line "$7"; wait"#;
-    desk.configure(&json!({"agents": {"grok": {"command": [desk.write_script("wrapper", wrapper)]}}}));
-    let lines = forward(&desk.path("line"), desk.path("leader"));
+    let lines = put_leader_behind_a_line(&desk);
     desk.start("hello").expect_answer("echo: hello");
 
     lines.recv().unwrap().shutdown(Shutdown::Both).unwrap();
@@ -124,6 +119,40 @@ fn a_client_that_the_leader_drops_does_not_come_back_without_approvals() {
     desk.configure(&json!({"agents": {"grok": {"command": ["grok"]}}}));
     desk.on("resume", &[]).expect_ok();
     desk.deny(desk.send("run: touch made")).expect("state", "done");
+}
+
+#[test]
+fn a_subagent_runs_nothing_once_the_leader_has_dropped_us() {
+    let desk = Desk::new("grok");
+    let (lines, dropped) = (put_leader_behind_a_line(&desk), Gate::default());
+    delegate(&desk, [Step::run("touch made").after(&dropped)]);
+    desk.on("approve", &[desk.start("delegate").ask_id(), "--wait", "0"]).expect_ok();
+    desk.model.wait_for_prompt("child");
+
+    lines.recv().unwrap().shutdown(Shutdown::Both).unwrap();
+    dropped.open();
+
+    desk.wait_for_phase("lost");
+    desk.wait_until_gone("agent leader");
+    assert!(!desk.has("made"));
+}
+
+#[test]
+fn a_slow_leader_is_waited_for() {
+    let desk = Desk::new("grok");
+    // Longer than its client waits for a greeting.
+    let wrapper = r#"test "$2" = leader && sleep 14; exec grok "$@""#;
+    desk.configure(&json!({"agents": {"grok": {"command": [desk.write_script("wrapper", wrapper)]}}}));
+    desk.start("hello").expect_answer("echo: hello");
+}
+
+fn put_leader_behind_a_line(desk: &Desk) -> mpsc::Receiver<UnixStream> {
+    // The leader listens elsewhere, and its usual socket leads to a line that we can cut.
+    let wrapper = r#"test "$2" = leader || exec grok "$@"
+        grok "$1" "$2" "$3" "$4" "$5" "$6" ~/leader &
+        until test -S ~/leader; do sleep 0.01; done; ln -s ~/line "$7"; wait"#;
+    desk.configure(&json!({"agents": {"grok": {"command": [desk.write_script("wrapper", wrapper)]}}}));
+    forward(&desk.path("line"), desk.path("leader"))
 }
 
 /// Forwards one socket to another, and hands over each connection that it makes.

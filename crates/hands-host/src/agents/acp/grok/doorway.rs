@@ -8,8 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use hands_core::Result;
-use hands_store::files::{At, Lock};
-use hands_sys::local::{Listener, Stream};
+use hands_store::files::Lock;
+use hands_sys::local::{self, Listener, Stream};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::task::spawn_local;
 
@@ -17,37 +17,40 @@ use crate::agents::bridge::connect_when_listening;
 
 pub struct Doorway {
     pub socket: PathBuf,
-    listener: Listener,
     leader: PathBuf,
 }
 
 impl Doorway {
-    pub fn open(leader: &Path) -> Result<Self> {
+    pub fn reserve(leader: &Path) -> Result<Self> {
         let socket = leader.with_extension("c.sock");
         // A client that finds no leader starts one of its own, unless the lock beside its socket is taken.
         std::mem::forget(Lock::try_take(&socket.with_extension("lock"))?);
-        Ok(Self { listener: Listener::bind(&socket).at(&socket)?, socket, leader: leader.to_owned() })
+        Ok(Self { socket, leader: leader.to_owned() })
     }
 
     /// Serves for as long as the first connection lasts, which is our client's.
-    pub async fn serve(mut self) {
-        let Ok((ours, _)) = self.listener.accept().await else { return };
+    pub async fn serve(self) -> io::Result<()> {
+        // A client gives up on a connection that stays silent, so there is none before the leader listens.
+        let leader = connect_when_listening(&self.leader).await;
+        let mut listener = Listener::bind(&self.socket)?;
+        let (ours, _) = listener.accept().await?;
         let interfaces = async {
-            while let Ok((interface, _)) = self.listener.accept().await {
-                spawn_local(carry(interface, self.leader.clone()));
+            loop {
+                let (interface, _) = listener.accept().await?;
+                spawn_local(carry(interface, local::connect(&self.leader).await?));
             }
         };
         tokio::select! {
             biased;
-            () = carry(ours, self.leader.clone()) => {}
-            () = interfaces => {}
+            () = carry(ours, leader) => Ok(()),
+            failure = interfaces => failure,
         }
     }
 }
 
-async fn carry(client: Stream, leader: PathBuf) {
+async fn carry(client: Stream, leader: Stream) {
     let (from_client, mut to_client) = tokio::io::split(client);
-    let (mut from_leader, to_leader) = tokio::io::split(connect_when_listening(&leader).await);
+    let (mut from_leader, to_leader) = tokio::io::split(leader);
     tokio::select! {
         _ = tokio::io::copy(&mut from_leader, &mut to_client) => {}
         _ = pass_whole(BufReader::new(from_client), to_leader) => {}

@@ -46,15 +46,15 @@ pub fn launch(context: Context) -> Result<Driver> {
 }
 
 async fn join(context: &Context, leader: &Path) -> Result<Link<Acp<Grok>>, String> {
-    let doorway = Doorway::open(leader).map_err(|refusal| refusal.error)?;
+    let doorway = Doorway::reserve(leader).map_err(|refusal| refusal.error)?;
     let socket = doorway.socket.to_string_lossy().into_owned();
     let mut command = context.command();
     command.args(["agent", "--leader", "--leader-socket", &socket, "stdio"]);
     let (_client, peer, inbox) = Backend::piped(context, command).map_err(|refusal| refusal.error)?;
     let ours = peer.clone();
     spawn_local(async move {
-        doorway.serve().await;
-        ours.deliver(Err("its connection to its leader ended".to_owned())).await;
+        let cause = doorway.serve().await.err().map(|error| format!(": {error}")).unwrap_or_default();
+        ours.deliver(Err(format!("its connection to its leader ended{cause}"))).await;
     });
     let link = open(context, peer, inbox).await?;
     // The interface would otherwise put the session in the owner's default mode, which may be always-approve.
